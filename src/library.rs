@@ -8,7 +8,7 @@ use crate::engine::{self, Diagnostic, Outcome};
 use crate::error::{Error, Result};
 use crate::hash::Key;
 use crate::manifest::ObjectKey;
-use crate::plan::Plan;
+use crate::plan::{AsIs, Plan};
 use crate::report::explain::Explanation;
 use crate::report::findings::Findings;
 use crate::settings::Settings;
@@ -129,7 +129,7 @@ impl Engine {
         new: impl Into<Vec<Source>>,
     ) -> Result<Plan> {
         let (old, new) = (Stream::parse(old.into())?, Stream::parse(new.into())?);
-        Plan::between((&old, &earlier.options), (&new, &self.options), false)
+        Plan::between((&old, &earlier.options), (&new, &self.options), AsIs::Neither)
     }
 }
 

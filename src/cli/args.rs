@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand, ValueEnum};
 use jiff::SignedDuration;
 
 use crate::engine::Severity;
-use crate::plan::FailOn;
+use crate::plan::{AsIs, FailOn};
 use crate::settings::Settings;
 
 /// Roll Kubernetes pods when their ConfigMaps and Secrets change.
@@ -221,7 +221,11 @@ pub struct Plan {
 
     /// Compare the renders as they are, even if confroll has not transformed them
     #[arg(long)]
-    pub as_is: bool,
+    as_is: bool,
+
+    /// Take OLD as it is, and transform only NEW, as for a first adoption
+    #[arg(long, conflicts_with = "as_is")]
+    old_as_is: bool,
 
     /// The config file for OLD, in place of --config. Its settings beat the flags
     #[arg(long, value_name = "FILE")]
@@ -234,6 +238,16 @@ pub struct Plan {
     /// Also exit with 1 on these: needless, stranded, or OUTCOME[:KIND], as in rolls:StatefulSet
     #[arg(long, value_name = "CONDITION", value_delimiter = ',')]
     pub fail_on: Vec<FailOn>,
+}
+
+impl Plan {
+    pub fn as_is(&self) -> AsIs {
+        match (self.as_is, self.old_as_is) {
+            (true, _) => AsIs::Both,
+            (_, true) => AsIs::Old,
+            _ => AsIs::Neither,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -123,11 +123,8 @@ pub fn plan(args: &args::Plan, settings: Settings, output: &mut Output) -> Resul
     let options = options::resolve(settings, Host::Pipe)?;
     let read = |path| read(slice::from_ref(path), output);
     let (old, new) = (read(&args.old)?, read(&args.new)?);
-    let plan = Plan::between(
-        (&old, old_options.as_ref().unwrap_or(&options)),
-        (&new, &options),
-        args.as_is,
-    )?;
+    let old = (&old, old_options.as_ref().unwrap_or(&options));
+    let plan = Plan::between(old, (&new, &options), args.as_is())?;
     match args.format {
         RichFormat::Text => output.write_styled(|out| report::plan::text(&plan, out)),
         RichFormat::Json => output.write(|out| report::json(&plan, out)),

@@ -49,14 +49,26 @@ pub struct Plan {
 /// A render, and the options that it goes through confroll with.
 pub(crate) type Render<'a> = (&'a Stream, &'a Options);
 
+/// Which renders are applied as they are, without a transform.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AsIs {
+    Neither,
+    Old,
+    Both,
+}
+
 impl Plan {
-    /// Transforms both renders first, unless they are wanted `as_is`.
-    pub(crate) fn between(old: Render, new: Render, as_is: bool) -> Result<Self> {
+    pub(crate) fn between(old: Render, new: Render, as_is: AsIs) -> Result<Self> {
         let given = [engine::run(old.0, old.1)?, engine::run(new.0, new.1)?];
         let mut warnings = given[1].diagnostics.clone();
+        if as_is == AsIs::Old {
+            let stream = transformed(&given[1])?;
+            let applied = [&given[0], &engine::run(&stream, new.1)?];
+            return Ok(Self { warnings, ..Self::compare(applied, given.each_ref()) });
+        }
         let is_transformed = given.each_ref().map(Outcome::is_transformed);
         // Two transformed renders are what gets applied, whatever settings made them.
-        if as_is || is_transformed == [true; 2] {
+        if as_is == AsIs::Both || is_transformed == [true; 2] {
             return Ok(Self { warnings, ..Self::compare(given.each_ref(), given.each_ref()) });
         }
         if let Some(done) = is_transformed.iter().position(|&is| is)

@@ -91,6 +91,22 @@ fn as_is_shows_first_adoption_and_life_without_confroll() {
 }
 
 #[test]
+fn old_as_is_is_the_plan_against_the_transformed_new_render() {
+    let plain = [config_map("app"), db()];
+    let changed = [config_map("app").with("data: {k: z}"), db()];
+    let stamped = transform(&["--strategy=stamp"], &plain);
+    for strategy in ["--strategy=auto", "--strategy=stamp", "--strategy=copy"] {
+        for (old, new) in [(&plain[..], &plain), (&stamped, &plain), (&stamped, &changed)] {
+            let ran = run(&["--old-as-is", strategy], old, new);
+            let by_hand = run(&["--as-is", strategy], old, &transform(&[strategy], new));
+            assert_eq!((ran.stdout, ran.stderr), (by_hand.stdout, String::new()));
+        }
+        assert_has(&plan(&["--old-as-is", strategy], &plain, &plain), &["rolls", "needless"]);
+    }
+    assert_eq!(run(&["--old-as-is", "--as-is"], &plain, &plain).code, 2);
+}
+
+#[test]
 fn config_maps_get_a_diff_and_secrets_only_key_names() {
     let old = [config_map("app").with(r#"data: {k: "a\nb\n"}"#), secret("app"), db()];
     let new = [
