@@ -36,13 +36,19 @@ deployed() {
 }
 
 # Only files of the repository have lines to annotate, so a render comes by stdin.
+if [[ $INPUT_RENDER ]]; then
+  new=- as_is=--as-is
+else
+  new=$path as_is=--old-as-is
+fi
+
 # shellcheck disable=SC2329 # `attempt` calls it.
-check() {
-  if [[ $INPUT_RENDER ]]; then
-    confroll check "${settings[@]}" "$@" <"$scratch/new.yaml"
-  else
-    confroll check "${settings[@]}" "$@" "$path"
-  fi
+check() { confroll check "${settings[@]}" "$@" "$new" <"$scratch/new.yaml"; }
+
+# shellcheck disable=SC2329
+plan() {
+  confroll plan "${settings[@]}" "$as_is" --allow-empty ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} \
+    "$@" "$old" "$new" <"$scratch/new.yaml"
 }
 
 # With `check: true` in the config file, an error finding leaves no render.
@@ -62,7 +68,7 @@ if ((has_render)) && [[ $INPUT_BASE == *[!0]* ]]; then
   git worktree add --quiet --detach "$scratch/base" "$base"
   old=$scratch/old.yaml
   deployed >"$scratch/old.yaml"
-  attempt confroll plan "${settings[@]}" --as-is --allow-empty --format markdown \
-    ${INPUT_FAIL_ON:+"--fail-on=$INPUT_FAIL_ON"} "$old" "$scratch/new.yaml" >>"$GITHUB_STEP_SUMMARY"
+  attempt plan --format github
+  attempt plan --format markdown >>"$GITHUB_STEP_SUMMARY"
 fi
 exit "$status"

@@ -178,7 +178,7 @@ pub struct Check {
 
     /// The form of the report. `github` annotates lines in a GitHub workflow
     #[arg(long, default_value = "text")]
-    pub format: CheckFormat,
+    pub format: CiFormat,
 
     /// List only the findings that are at least this grave [default: warning, and info for JSON]
     #[arg(long, value_name = "SEVERITY")]
@@ -186,7 +186,7 @@ pub struct Check {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum CheckFormat {
+pub enum CiFormat {
     Text,
     Json,
     #[value(alias = "md")]
@@ -215,9 +215,9 @@ pub struct Plan {
     /// The render to apply
     pub new: PathBuf,
 
-    /// The form of the report
+    /// The form of the report. `github` annotates lines in a GitHub workflow
     #[arg(long, default_value = "text")]
-    pub format: RichFormat,
+    pub format: CiFormat,
 
     /// Compare the renders as they are, even if confroll has not transformed them
     #[arg(long)]
@@ -251,7 +251,7 @@ impl Plan {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-pub enum RichFormat {
+pub enum StatusFormat {
     Text,
     Json,
     #[value(alias = "md")]
@@ -277,7 +277,7 @@ pub struct Status {
 
     /// The form of the report
     #[arg(long, default_value = "text")]
-    pub format: RichFormat,
+    pub format: StatusFormat,
 }
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use std::slice;
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
-use super::args::{self, CheckFormat, Format, RichFormat};
+use super::args::{self, CiFormat, Format, StatusFormat};
 use crate::baseline::Baseline;
 use crate::decide::{Host, Options};
 use crate::dump::prune::{self, Policy};
@@ -101,14 +101,14 @@ pub fn check(args: &args::Check, settings: Settings, output: &mut Output) -> Res
     let options = options_for(&stream, settings)?;
     let mut findings = Findings { findings: check::findings(&engine::run(&stream, &options)?) };
     let least = args.min_severity.unwrap_or(match args.format {
-        CheckFormat::Json => Severity::Info,
+        CiFormat::Json => Severity::Info,
         _ => Severity::Warning,
     });
     match args.format {
-        CheckFormat::Text => output.write_styled(|out| findings.text(least, out)),
-        CheckFormat::Markdown => output.write(|out| findings.markdown(least, out)),
-        CheckFormat::Github => output.write(|out| findings.github(least, out)),
-        CheckFormat::Json => {
+        CiFormat::Text => output.write_styled(|out| findings.text(least, out)),
+        CiFormat::Markdown => output.write(|out| findings.markdown(least, out)),
+        CiFormat::Github => output.write(|out| findings.github(least, out)),
+        CiFormat::Json => {
             findings.findings.retain(|it| it.severity <= least);
             output.write(|out| report::json(&findings, out))
         }
@@ -126,9 +126,10 @@ pub fn plan(args: &args::Plan, settings: Settings, output: &mut Output) -> Resul
     let old = (&old, old_options.as_ref().unwrap_or(&options));
     let plan = Plan::between(old, (&new, &options), args.as_is())?;
     match args.format {
-        RichFormat::Text => output.write_styled(|out| report::plan::text(&plan, out)),
-        RichFormat::Json => output.write(|out| report::json(&plan, out)),
-        RichFormat::Markdown => output.write(|out| report::plan::markdown(&plan, out)),
+        CiFormat::Text => output.write_styled(|out| report::plan::text(&plan, out)),
+        CiFormat::Json => output.write(|out| report::json(&plan, out)),
+        CiFormat::Markdown => output.write(|out| report::plan::markdown(&plan, out)),
+        CiFormat::Github => output.write(|out| report::plan::github(&plan, &args.fail_on, out)),
     }?;
     let failures = report::plan::failures(&plan, &args.fail_on);
     let answer = Answer::unless(plan.has_rejections() || !failures.is_empty());
@@ -177,9 +178,9 @@ pub fn status(args: &args::Status, settings: Settings, output: &mut Output) -> R
         Settings { baseline: None, context: Vec::new(), ..options::over_its_file(settings)? };
     let status = Status::of(&read(&args.paths, output)?, &options::resolve(settings, Host::Pipe)?)?;
     match args.format {
-        RichFormat::Text => output.write_styled(|out| report::status::text(&status, out)),
-        RichFormat::Json => output.write(|out| report::json(&status, out)),
-        RichFormat::Markdown => output.write(|out| report::status::markdown(&status, out)),
+        StatusFormat::Text => output.write_styled(|out| report::status::text(&status, out)),
+        StatusFormat::Json => output.write(|out| report::json(&status, out)),
+        StatusFormat::Markdown => output.write(|out| report::status::markdown(&status, out)),
     }?;
     Ok(Answer::unless(status.has_faults()))
 }

@@ -10,6 +10,7 @@ use similar::TextDiff;
 use super::apply::is_forced;
 use super::reason::ConfigRefusal;
 use crate::engine::Outcome;
+use crate::error::Place;
 use crate::graph::{Config, ConfigId, Field};
 use crate::manifest::{ConfigKey, ConfigKind, Content};
 use crate::parallel;
@@ -37,6 +38,9 @@ pub struct ConfigChange {
     pub diffs: Vec<KeyDiff>,
     /// Why the API server will refuse the change.
     pub rejected: Option<ConfigRefusal>,
+    /// Only of a rejected one.
+    #[serde(skip)]
+    pub(crate) place: Option<Place>,
 }
 
 /// The names of the keys that differ. A Secret's key is hidden if it may be a value that slipped.
@@ -194,6 +198,7 @@ fn compare(sides @ [old, new]: [Option<Side>; 2]) -> Option<ConfigChange> {
             .map(|key| KeyDiff::of(key, contents))
             .collect(),
         rejected,
+        place: None,
     })
 }
 

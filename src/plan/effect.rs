@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::reason::Reason;
+use crate::error::Place;
 use crate::manifest::ObjectKey;
 
 /// What a sync does to a workload. The gravest sorts first.
@@ -65,6 +66,9 @@ pub struct WorkloadPlan {
     pub stranded: bool,
     /// What changes, and how its pods are replaced.
     pub reasons: Vec<Reason>,
+    /// `None` if it is deleted.
+    #[serde(skip)]
+    pub(crate) place: Option<Place>,
 }
 
 impl WorkloadPlan {

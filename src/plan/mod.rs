@@ -8,6 +8,7 @@ mod effect;
 mod fetched;
 mod gate;
 mod normalize;
+mod places;
 pub(crate) mod quantity;
 mod reach;
 mod reason;
@@ -86,10 +87,17 @@ impl Plan {
     fn compare<'s>([old, new]: [&'s Outcome<'s>; 2], given: [&'s Outcome<'s>; 2]) -> Self {
         let configs = configs::Pairing::of(old, new);
         let comparison = Comparison::new([old, new], given, &configs);
-        let workloads = parallel::extend(&pair(old, new), |_, &(old, new), plans| {
-            plans.extend(comparison.plan(old, new));
+        // A transform adds and removes only configs, so the other objects keep their positions.
+        let written: Vec<_> = non_configs(given[1]).collect();
+        let workloads = parallel::extend(&pair(old, new), |nth, &(old, new), plans| {
+            plans.extend(comparison.plan(old, new).map(|plan| WorkloadPlan {
+                place: written.get(nth).map(|it| places::of_workload(&plan, &it.object)),
+                ..plan
+            }));
         });
-        Self { workloads, configs: configs.changes, warnings: Vec::new() }
+        let mut configs = configs.changes;
+        configs.iter_mut().for_each(|it| it.place = places::of_config(it, &given[1].graph));
+        Self { workloads, configs, warnings: Vec::new() }
     }
 
     /// Whether the API server will refuse any of the changes.
@@ -106,14 +114,16 @@ fn transformed(outcome: &Outcome) -> Result<Stream> {
 /// An object in the old render and in the new. At least one has it.
 type Pair<'s> = (Option<&'s Referrer<'s>>, Option<&'s Referrer<'s>>);
 
+fn non_configs<'s>(outcome: &'s Outcome) -> impl Iterator<Item = &'s Referrer<'s>> {
+    outcome.graph.own().iter().filter(|referrer| referrer.object.config_kind().is_none())
+}
+
+/// Those of the new render in its order, then the deleted ones.
 fn pair<'s>(old: &'s Outcome, new: &'s Outcome) -> Vec<Pair<'s>> {
-    let objects = |outcome: &'s Outcome| {
-        outcome.graph.own().iter().filter(|referrer| referrer.object.config_kind().is_none())
-    };
     let key = |referrer: &Referrer<'s>| referrer.object.key().defaulted();
-    let mut olds: HashMap<_, _> = objects(old).map(|old| (key(old), (old, false))).collect();
+    let mut olds: HashMap<_, _> = non_configs(old).map(|old| (key(old), (old, false))).collect();
     let mut pairs = Vec::new();
-    for referrer in objects(new) {
+    for referrer in non_configs(new) {
         let was = olds.get_mut(&key(referrer)).map(|(was, is_kept)| {
             *is_kept = true;
             *was
@@ -121,6 +131,6 @@ fn pair<'s>(old: &'s Outcome, new: &'s Outcome) -> Vec<Pair<'s>> {
         // With `generateName`, each sync makes a new one.
         pairs.push((was.filter(|_| !referrer.object.name().is_empty()), Some(referrer)));
     }
-    pairs.extend(objects(old).filter(|old| !olds[&key(old)].1).map(|old| (Some(old), None)));
+    pairs.extend(non_configs(old).filter(|old| !olds[&key(old)].1).map(|old| (Some(old), None)));
     pairs
 }

@@ -90,8 +90,14 @@ impl<'s, 'p> Comparison<'s, 'p> {
         let stranded = !missing.is_empty();
         reasons.extend(missing.into_iter().chain(refetched.into_iter().filter(|_| old.is_some())));
         let reasons = reasons.into_iter().map(Reason).collect();
-        let mut plan =
-            WorkloadPlan { key: object.key().owned(), effect, causes, stranded, reasons };
+        let mut plan = WorkloadPlan {
+            key: object.key().owned(),
+            effect,
+            causes,
+            stranded,
+            reasons,
+            place: None,
+        };
         if plan.is_needless() {
             plan.reasons.insert(0, Reason(Why::Needless));
         }

@@ -1,10 +1,10 @@
-//! `confroll plan`, for a terminal and for a pull request.
+//! `confroll plan`, for a terminal, a pull request and a GitHub workflow.
 
 use std::io::{self, Write};
 
 use super::markdown::{escape, fenced};
 use super::terminal::{self, BAD, FAINT, GOOD, NOTABLE, PLAIN, Row, STRONG};
-use super::{tally, title};
+use super::{github, tally, title};
 use crate::engine::{Diagnostic, Severity};
 use crate::plan::{ConfigChange, Effect, FailOn, Plan, WorkloadPlan};
 
@@ -60,6 +60,28 @@ pub fn markdown(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// What fails the plan is an error, so that the lines which stop a merge stand out.
+pub fn github(plan: &Plan, conditions: &[FailOn], out: &mut dyn Write) -> io::Result<()> {
+    for workload in &plan.workloads {
+        let severity = match workload.effect {
+            Effect::Rejected => Severity::Error,
+            _ if conditions.iter().any(|it| it.holds_for(workload)) => Severity::Error,
+            _ if workload.is_needless() || workload.stranded => Severity::Warning,
+            Effect::Waits | Effect::Rolls | Effect::Unknown | Effect::Deleted => Severity::Info,
+            Effect::Created | Effect::Updates | Effect::Unchanged => continue,
+        };
+        let reasons = workload.reasons.iter().map(ToString::to_string);
+        let lines: Vec<_> = [name(workload)].into_iter().chain(reasons).collect();
+        let title = format!("confroll {}", workload.effect);
+        github::annotate(out, severity, workload.place.as_ref(), &title, &lines)?;
+    }
+    for (config, why) in plan.configs.iter().filter_map(|it| Some((it, it.rejected?))) {
+        let (place, lines) = (config.place.as_ref(), [headline(config), why.to_string()]);
+        github::annotate(out, Severity::Error, place, "confroll rejected", &lines)?;
+    }
+    writeln!(out, "{}", totals(plan))
 }
 
 /// An error for each condition of `--fail-on` that holds.

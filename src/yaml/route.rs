@@ -38,6 +38,19 @@ impl Route {
         routes
     }
 
+    /// The key or the item of the last step that exists below `root`.
+    pub(crate) fn nearest<'a>(&self, root: Node<'a>) -> Node<'a> {
+        let steps = self.0.iter().scan(root, |node, segment| {
+            let head;
+            (head, *node) = match segment {
+                Segment::Key(key) => node.entry(key).map(|entry| (entry.key, entry.value))?,
+                Segment::Index(index) => node.items().nth(*index).map(|item| (item, item))?,
+            };
+            Some(head)
+        });
+        steps.last().unwrap_or(root)
+    }
+
     pub(crate) fn of_keys(keys: &[&str]) -> Self {
         Self::default().join(keys)
     }

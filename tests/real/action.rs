@@ -91,6 +91,20 @@ fn a_finding_is_annotated_on_its_line_in_the_repository() {
 }
 
 #[test]
+fn a_rejected_change_is_annotated_on_its_line_unless_it_is_rendered() {
+    let grown = example().replace("10Gi", "20Gi");
+    let line = grown.lines().position(|line| line.contains("20Gi")).unwrap() + 1;
+    let change = PullRequest::new(&[("confroll.yaml", "strategy: copy")], &[(MANIFEST, &grown)]);
+    let rendered = "{path: deploy, config: confroll.yaml, render: cat db.yaml}";
+    for (with, place) in [(CONFIGURED, &*format!("file={MANIFEST},line={line},")), (rendered, "")] {
+        let (ran, summary) = change.run(with);
+        assert_eq!(ran.code, 1, "{}", ran.stderr);
+        assert_has(&ran.stdout, &[&format!("::error {place}title=confroll rejected::")]);
+        assert_has(&summary, &["1 rejected"]);
+    }
+}
+
+#[test]
 fn the_summary_has_the_plan_of_files_or_of_a_render() {
     let kustomization = ("deploy/kustomization.yaml", "resources: [db.yaml]");
     let changed = example().replace("= 200", "= 400").replace("not-a-password", PASSWORD);

@@ -1,5 +1,6 @@
 //! `confroll plan`. `tests/real` holds its outcomes against a real control plane.
 
+mod annotations;
 mod causes;
 mod refusals;
 
