@@ -25,7 +25,7 @@ use crate::yaml::Stream;
 use crate::{adopt, check, report};
 
 pub fn transform(paths: &[PathBuf], settings: Settings, output: &mut Output) -> Result<Answer> {
-    let mut listing = Listing::of(paths)?;
+    let mut listing = Listing::of(paths)?.without_config(settings.config.as_deref())?;
     let passed_over = output.file.filter(|file| listing.pass_over(file));
     // The process is about to end, which frees it faster.
     let stream = ManuallyDrop::new(listing.read()?);
@@ -41,7 +41,7 @@ pub fn transform(paths: &[PathBuf], settings: Settings, output: &mut Output) -> 
 }
 
 /// The input of a report, which must not take the place of any of it.
-fn read(paths: &[PathBuf], output: &Output) -> Result<Stream> {
+fn read(paths: &[PathBuf], config: Option<&Path>, output: &Output) -> Result<Stream> {
     let listing = Listing::of(paths)?;
     if let Some(file) = output.file {
         let shown = file.display();
@@ -51,7 +51,7 @@ fn read(paths: &[PathBuf], output: &Output) -> Result<Stream> {
             "{shown} is part of the input; choose another -o"
         );
     }
-    listing.read()
+    listing.without_config(config)?.read()
 }
 
 fn options_for(stream: &Stream, settings: Settings) -> Result<Options> {
@@ -62,7 +62,7 @@ fn options_for(stream: &Stream, settings: Settings) -> Result<Options> {
 }
 
 pub fn explain(args: &args::Explain, settings: Settings, output: &mut Output) -> Result<Answer> {
-    let paths = &args.report.paths;
+    let (paths, config) = (&args.report.paths, settings.config.as_deref());
     ensure!(
         args.argocd.build_options.is_empty() || matches!(args.host, Some(args::Host::Argocd)),
         "--kustomize-build-options needs --host argocd"
@@ -76,10 +76,10 @@ pub fn explain(args: &args::Explain, settings: Settings, output: &mut Output) ->
             );
             argocd::plugin::render(settings, &args.argocd.build_options, output)?
         }
-        Some(args::Host::Helm) => (read(paths, output)?, helm::options(settings)?),
+        Some(args::Host::Helm) => (read(paths, config, output)?, helm::options(settings)?),
         None => {
             doubts.extend(argocd::unread_config_file(paths, &settings));
-            let stream = read(paths, output)?;
+            let stream = read(paths, config, output)?;
             let options = options_for(&stream, settings)?;
             (stream, options)
         }
@@ -97,7 +97,7 @@ pub fn explain(args: &args::Explain, settings: Settings, output: &mut Output) ->
 
 pub fn check(args: &args::Check, settings: Settings, output: &mut Output) -> Result<Answer> {
     let doubt = argocd::unread_config_file(&args.paths, &settings);
-    let stream = read(&args.paths, output)?;
+    let stream = read(&args.paths, settings.config.as_deref(), output)?;
     let options = options_for(&stream, settings)?;
     let mut findings = Findings { findings: check::findings(&engine::run(&stream, &options)?) };
     let least = args.min_severity.unwrap_or(match args.format {
@@ -120,9 +120,10 @@ pub fn check(args: &args::Check, settings: Settings, output: &mut Output) -> Res
 pub fn plan(args: &args::Plan, settings: Settings, output: &mut Output) -> Result<Answer> {
     ensure!([&args.old, &args.new] != [Path::new("-"); 2], "only one render can come from stdin");
     let old_options = old_options(args, &settings)?;
-    let options = options::resolve(settings, Host::Pipe)?;
-    let read = |path| read(slice::from_ref(path), output);
-    let (old, new) = (read(&args.old)?, read(&args.new)?);
+    let options = options::resolve(settings.clone(), Host::Pipe)?;
+    let config = settings.config.as_deref();
+    let old = read(slice::from_ref(&args.old), args.old_config.as_deref().or(config), output)?;
+    let new = read(slice::from_ref(&args.new), config, output)?;
     let old = (&old, old_options.as_ref().unwrap_or(&options));
     let plan = Plan::between(old, (&new, &options), args.as_is())?;
     match args.format {
@@ -156,14 +157,16 @@ pub fn adopt(args: &args::Adopt, settings: Settings, output: &mut Output) -> Res
         !reads_stdin || args.live.as_deref() != Some("-".as_ref()),
         "the render and the dump cannot both come from stdin"
     );
+    let config = settings.config.clone();
     let mut settings = options::over_its_file(settings)?;
     // A config file may already name the baseline that is about to be written.
     settings.baseline.take_if(|path| {
         !path.exists() && output.file.and_then(Path::file_name) == path.file_name()
     });
     let options = options::resolve(settings, Host::Pipe)?;
-    let live = args.live.as_ref().map(|dump| read(slice::from_ref(dump), output)).transpose()?;
-    let (baseline, notes) = adopt::adopt(&read(&args.paths, output)?, live.as_ref(), &options)?;
+    let read = |paths| read(paths, config.as_deref(), output);
+    let live = args.live.as_ref().map(|dump| read(slice::from_ref(dump))).transpose()?;
+    let (baseline, notes) = adopt::adopt(&read(&args.paths)?, live.as_ref(), &options)?;
     let answer = Answer::unless(notes.iter().any(Diagnostic::is_error));
     if answer == Answer::Yes {
         output.write(|out| write!(out, "{baseline}"))?;
@@ -173,10 +176,11 @@ pub fn adopt(args: &args::Adopt, settings: Settings, output: &mut Output) -> Res
 }
 
 pub fn status(args: &args::Status, settings: Settings, output: &mut Output) -> Result<Answer> {
+    let dump = read(&args.paths, settings.config.as_deref(), output)?;
     // One config file serves every command, and these two describe a render.
     let settings =
         Settings { baseline: None, context: Vec::new(), ..options::over_its_file(settings)? };
-    let status = Status::of(&read(&args.paths, output)?, &options::resolve(settings, Host::Pipe)?)?;
+    let status = Status::of(&dump, &options::resolve(settings, Host::Pipe)?)?;
     match args.format {
         StatusFormat::Text => output.write_styled(|out| report::status::text(&status, out)),
         StatusFormat::Json => output.write(|out| report::json(&status, out)),
@@ -186,8 +190,8 @@ pub fn status(args: &args::Status, settings: Settings, output: &mut Output) -> R
 }
 
 pub fn prune(args: &args::Prune, settings: Settings, output: &mut Output) -> Result<Answer> {
+    let dump = read(&args.report.paths, settings.config.as_deref(), output)?;
     let options = Options { settings: options::over_its_file(settings)?, ..Options::default() };
-    let dump = read(&args.report.paths, output)?;
     let args::Prune { keep, min_age, orphans, .. } = *args;
     let pruning =
         prune::prune(&dump, &options, &Policy { keep, min_age, orphans, now: Timestamp::now() })?;

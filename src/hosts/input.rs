@@ -48,6 +48,16 @@ impl Listing {
         self.files.len() < count
     }
 
+    /// A config file may be kept beside the manifests. One with a `kind` is an object, and stays.
+    pub fn without_config(mut self, config: Option<&Path>) -> Result<Self> {
+        if let Some(config) = config.filter(|config| self.has(config))
+            && Stream::of(file(config)?)?.roots().all(|root| root.get("kind").is_none())
+        {
+            self.pass_over(config);
+        }
+        Ok(self)
+    }
+
     pub fn read(self) -> Result<Stream> {
         let (paths, found): (Vec<_>, Vec<_>) = self.files.into_iter().unzip();
         let mut sources = read_all(&paths)?;

@@ -34,6 +34,33 @@ fn files_of_any_form_join_into_one_stream() {
 }
 
 #[test]
+fn the_config_file_may_lie_among_the_manifests() {
+    let app = stream(&[config_map("app"), db()]);
+    let directory = scratch(&[
+        ("old/app.yaml", &app),
+        ("old/confroll.yaml", "strategy: stamp"),
+        ("new/app.yaml", &app),
+        ("new/confroll.yaml", "strategy: copy"),
+    ]);
+    let run = |line: &str| {
+        let words: Vec<_> = line.split(' ').chain(["--config=./new/confroll.yaml"]).collect();
+        confroll_in(&directory, &words)
+    };
+    assert_eq!(run("new").ok(), confroll(&["--strategy=copy"], &*app).ok());
+    for command in ["check", "explain", "adopt", "plan new"] {
+        let [whole, alone] = ["new", "new/app.yaml"].map(|it| run(&format!("{command} {it}")).ok());
+        assert_eq!(whole, alone);
+    }
+    assert_has(&run("plan --old-config=old/confroll.yaml old new").ok(), &["1 needless"]);
+    run("new/confroll.yaml").refused(&["not a Kubernetes object"]);
+    run("old").refused(&["old/confroll.yaml, line 1"]);
+
+    let object = "{apiVersion: example.com/v1, kind: Settings, strategy: copy}";
+    fs::write(directory.path().join("new/confroll.yaml"), object).unwrap();
+    assert_has(&run("new").ok(), &[object]);
+}
+
+#[test]
 fn an_error_names_its_file() {
     let directory = scratch(&[("a.yaml", &stream(&[db()])), ("b.yaml", "\n\na: b: c")]);
     confroll_in(&directory, &["."]).refused(&["b.yaml, line 3"]);

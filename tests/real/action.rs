@@ -109,8 +109,13 @@ fn the_summary_has_the_plan_of_files_or_of_a_render() {
     let kustomization = ("deploy/kustomization.yaml", "resources: [db.yaml]");
     let changed = example().replace("= 200", "= 400").replace("not-a-password", PASSWORD);
     let files = [("confroll.yaml", "strategy: copy"), kustomization];
+    let beside = [("deploy/confroll.yaml", "strategy: copy")];
     let rendered = "{path: deploy, config: confroll.yaml, render: kustomize build .}";
-    for (files, with) in [(&files[..1], CONFIGURED), (&files, rendered)] {
+    for (files, with) in [
+        (&files[..1], CONFIGURED),
+        (&beside, "{path: deploy, config: deploy/confroll.yaml}"),
+        (&files, rendered),
+    ] {
         let (ran, summary) = PullRequest::new(files, &[(MANIFEST, &changed)]).run(with);
         assert_has(&summary, &["0 errors", "1 rolls", "+max_connections = 400"]);
         assert!(!summary.contains(PASSWORD));
