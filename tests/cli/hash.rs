@@ -37,7 +37,7 @@ fn suffix_vectors() {
 
 #[test]
 fn spellings_of_one_content_share_a_suffix() {
-    let families: [(&str, &[&str]); 7] = [
+    let families: [(&str, &[&str]); 9] = [
         ("ConfigMap", &["", "data:", "data: {}", "data: null\nbinaryData: {}"]),
         ("ConfigMap", &["data: {a: ''}", "data: {a: null}", "data:\n  a:"]),
         (
@@ -51,6 +51,9 @@ fn spellings_of_one_content_share_a_suffix() {
         ),
         ("ConfigMap", &["data: {'true': a, '8': b}", "data: {on: a, 010: b}"]),
         ("ConfigMap", &["data: {a: \"x\\ny\\n\"}", "data:\r\n  a: |\r\n    x\r\n    y\r"]),
+        // Other parsers read these two in another way than kubectl.
+        ("ConfigMap", &["data: {a: \"x\\ny\"}", "data:\n  a: \"x\\\n\n    y\""]),
+        ("ConfigMap", &["data: {a: 'x '}", "data:\n  a: \"x\n\""]),
         (
             "Secret",
             &[
