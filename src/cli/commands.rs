@@ -120,10 +120,11 @@ pub fn check(args: &args::Check, settings: Settings, output: &mut Output) -> Res
 pub fn plan(args: &args::Plan, settings: Settings, output: &mut Output) -> Result<Answer> {
     ensure!([&args.old, &args.new] != [Path::new("-"); 2], "only one render can come from stdin");
     let old_options = old_options(args, &settings)?;
-    let options = options::resolve(settings.clone(), Host::Pipe)?;
-    let config = settings.config.as_deref();
-    let old = read(slice::from_ref(&args.old), args.old_config.as_deref().or(config), output)?;
-    let new = read(slice::from_ref(&args.new), config, output)?;
+    let config = settings.config.clone();
+    let options = options::resolve(settings, Host::Pipe)?;
+    let old_config = args.old_config.as_deref().or(config.as_deref());
+    let old = read(slice::from_ref(&args.old), old_config, output)?;
+    let new = read(slice::from_ref(&args.new), config.as_deref(), output)?;
     let old = (&old, old_options.as_ref().unwrap_or(&options));
     let plan = Plan::between(old, (&new, &options), args.as_is())?;
     match args.format {

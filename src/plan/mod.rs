@@ -51,7 +51,7 @@ pub struct Plan {
 pub(crate) type Render<'a> = (&'a Stream, &'a Options);
 
 /// Which renders are applied as they are, without a transform.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) enum AsIs {
     Neither,
     Old,
@@ -62,25 +62,26 @@ impl Plan {
     pub(crate) fn between(old: Render, new: Render, as_is: AsIs) -> Result<Self> {
         let given = [engine::run(old.0, old.1)?, engine::run(new.0, new.1)?];
         let mut warnings = given[1].diagnostics.clone();
-        if as_is == AsIs::Old {
-            let stream = transformed(&given[1])?;
-            let applied = [&given[0], &engine::run(&stream, new.1)?];
-            return Ok(Self { warnings, ..Self::compare(applied, given.each_ref()) });
-        }
         let is_transformed = given.each_ref().map(Outcome::is_transformed);
-        // Two transformed renders are what gets applied, whatever settings made them.
-        if as_is == AsIs::Both || is_transformed == [true; 2] {
-            return Ok(Self { warnings, ..Self::compare(given.each_ref(), given.each_ref()) });
-        }
-        if let Some(done) = is_transformed.iter().position(|&is| is)
+        let to_transform = match as_is {
+            AsIs::Both => [false; 2],
+            AsIs::Old => [false, true],
+            // Two transformed renders are what gets applied, whatever settings made them.
+            AsIs::Neither => [is_transformed != [true; 2]; 2],
+        };
+        if to_transform == [true; 2]
+            && let Some(done) = is_transformed.iter().position(|&is| is)
             && !given[1 - done].edits().is_empty()
         {
             let render = given[done].stream.name().to_owned();
             warnings
                 .push(Diagnostic::new(Severity::Warning, Message::OneSideTransformed { render }));
         }
-        let streams = [transformed(&given[0])?, transformed(&given[1])?];
-        let applied = [&engine::run(&streams[0], old.1)?, &engine::run(&streams[1], new.1)?];
+        let stream = |side: usize| to_transform[side].then(|| transformed(&given[side]));
+        let streams = [stream(0).transpose()?, stream(1).transpose()?];
+        let run = |side: usize, options| streams[side].as_ref().map(|it| engine::run(it, options));
+        let runs = [run(0, old.1).transpose()?, run(1, new.1).transpose()?];
+        let applied = [0, 1].map(|side| runs[side].as_ref().unwrap_or(&given[side]));
         Ok(Self { warnings, ..Self::compare(applied, given.each_ref()) })
     }
 
